@@ -1,4 +1,4 @@
-"""BERT (Devlin et al., 2019), the bundled model's encoder.
+"""BERT (Devlin et al., 2019), the bundled model's encoder, and RoBERTa, which has the same layers.
 
 transformers has it too, but importing that takes longer than building a small graph.
 """
@@ -15,7 +15,7 @@ from kg_pipeline.models.layers.dropout import Dropout
 
 def is_plain_bert(config: Mapping[str, Any]) -> bool:
     return bool(
-        config["model_type"] == "bert"
+        config["model_type"] in ("bert", "roberta")
         and config["hidden_act"] == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
     )
@@ -64,12 +64,13 @@ class Bert(nn.Module):
             states = layer(states, mask)
         return states
 
-    def load_pretrained(self, model: nn.Module) -> None:
-        """Take the weights of a transformers `BertModel`."""
+    def load_pretrained(self, model: Any) -> None:
+        """Take the weights of a transformers `BertModel` or `RobertaModel`."""
         source = model.state_dict()
+        first_position = model.config.pad_token_id + 1 if model.config.model_type == "roberta" else 0
         weights = {
             "vectors": source["embeddings.word_embeddings.weight"],
-            "positions": source["embeddings.position_embeddings.weight"]
+            "positions": source["embeddings.position_embeddings.weight"].roll(-first_position, 0)
             + source["embeddings.token_type_embeddings.weight"][0],
         }
         sources = {

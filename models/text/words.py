@@ -54,7 +54,10 @@ class Splitter:
 
     def split(self, texts: Sequence[str]) -> list[Words]:
         plain = [text if text.isascii() else text.translate(_PLAIN_QUOTES) for text in texts]
-        encodings = self.tokenizer.encode_batch(plain, add_special_tokens=False)
+        # Byte-level tokenizers spell a word otherwise at the start of a line.
+        encodings = self.tokenizer.encode_batch(
+            [t.replace("\n", " ") for t in plain], add_special_tokens=False
+        )
         return [
             _words(
                 text, np.array(encoding.ids, np.int64), np.array(encoding.offsets, np.int64).reshape(-1, 2)

@@ -16,6 +16,7 @@ class Recipe:
     arch: Literal["emrel", "smhsa"] = "emrel"
     encoder: str = ""
     vectors: str = ""
+    frozen_layers: int = 0
     epochs: int = 0
     patience: int = 0
     batch_pieces: int = 512

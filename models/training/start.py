@@ -83,7 +83,17 @@ def start(examples: Sequence[Example], recipe: Recipe, base: Path | None) -> Sta
             network,
             {name: w for name, w in source.weights.items() if base or not name.startswith(_PER_LABEL)},
         )
+    if recipe.frozen_layers:
+        _freeze(network.encoder, recipe.frozen_layers)
     return Start(network, config, splitter)
+
+
+def _freeze(encoder: torch.nn.Module, n_layers: int) -> None:
+    """Fix everything below a layer, so that the backward pass ends there."""
+    for name, parameter in encoder.named_parameters():
+        if f".{n_layers}." in name:
+            return
+        parameter.requires_grad_(False)
 
 
 def _measure_mentions(examples: Sequence[Example], config: ModelConfig, splitter: Splitter) -> dict[str, Any]:
@@ -128,7 +138,7 @@ def _from_hub(name: str) -> _Source:
     transformers.logging.disable_progress_bar()
     try:
         model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, add_prefix_space=True)
     except (OSError, ValueError) as error:
         raise KgError(f"The encoder {name} cannot be loaded: {str(error).splitlines()[0]}") from error
     config = json.loads(model.config.to_json_string(use_diff=False))

@@ -34,11 +34,13 @@ def reading_of(network, config):
     return network.read(batch, network.encoder(batch), mentions), targets
 
 
-def test_bert_equals_the_one_in_transformers():
-    theirs = transformers.BertModel(transformers.BertConfig(**BERT)).eval()
+@pytest.mark.parametrize("model_type", ["bert", "roberta"])
+def test_bert_equals_the_one_in_transformers(model_type):
+    config = transformers.AutoConfig.for_model(**BERT | {"model_type": model_type})
+    theirs = transformers.AutoModel.from_config(config).eval()
     ours = Bert(BERT, dropout=0.1).eval()
     ours.load_pretrained(theirs)
-    pieces = torch.randint(1000, (2, 9))
+    pieces = torch.randint(2, 1000, (2, 9))
     mask = torch.arange(9) < torch.tensor([[9], [5]])
     assert_close(ours(pieces, 0, mask)[mask], theirs(pieces, attention_mask=mask).last_hidden_state[mask])
 

@@ -53,7 +53,7 @@ def extracted(folder, text):
     }
 
 
-@pytest.mark.parametrize(("arch", "model_type"), [("emrel", "bert"), ("emrel", "roberta"), ("smhsa", "bert")])
+@pytest.mark.parametrize(("arch", "model_type"), [("emrel", "bert"), ("emrel", "electra"), ("smhsa", "bert")])
 def test_a_model_learns_a_small_schema(arch, model_type, corpus, tmp_path):
     recipe = small_recipe(tmp_path, model_type, arch=arch, epochs=16)
     counts = train([corpus], tmp_path / "model", recipe, progress=Progress)
@@ -99,6 +99,15 @@ def test_a_share_of_the_starting_weights_is_blended_back(corpus, tmp_path):
     first, last, blend = (load_weights(tmp_path / name)["scorer.relations"] for name in "012")
     assert not torch.equal(first, last)
     torch.testing.assert_close(blend, 0.25 * first + 0.75 * last)
+
+
+def test_frozen_layers_keep_their_pretrained_weights(corpus, tmp_path):
+    recipe = small_recipe(tmp_path, epochs=1, frozen_layers=1)
+    before = start([parse(record("Ann met Bo.", ("Ann", "met", "Bo")))], recipe, None).network.state_dict()
+    train([corpus], tmp_path / "model", recipe, progress=Progress)
+    after = load_weights(tmp_path / "model")
+    names = [f"encoder.body.layers.{i}.merge.weight" for i in (0, 1)]
+    assert [torch.equal(before[name].half(), after[name].half()) for name in names] == [True, False]
 
 
 def test_word_vectors_come_from_a_glove_file(corpus, tmp_path):
