@@ -29,7 +29,7 @@ def corpus(tmp_path):
 
 def save_encoder(folder, model_type):
     torch.manual_seed(0)
-    config = transformers.AutoConfig.for_model(**BERT | {"model_type": model_type})
+    config = transformers.AutoConfig.for_model(**BERT | {"model_type": model_type, "embedding_size": 16})
     transformers.AutoModel.from_config(config).save_pretrained(folder)
     transformers.PreTrainedTokenizerFast(tokenizer_object=SPLITTER.tokenizer).save_pretrained(folder)
     return str(folder)

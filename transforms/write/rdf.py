@@ -24,6 +24,9 @@ _DATATYPES = {
 }
 """For each kind of entity that is a literal, the datatype that each form of its value takes."""
 
+_LOCAL_PATH = r"^(?:[A-Za-z]:)?[/\\](?:.*?[/\\])??([^/\\]*(?:!//.*)?)$"
+"""RDF is made to be published, so it leaves out where on the user's disk a file or an archive lies."""
+
 _OFFSETS = {
     "subject_start": "term:subjectStart",
     "subject_end": "term:subjectEnd",
@@ -144,7 +147,7 @@ class _Statements:
             {
                 "rdf:type": [self._syntax.term("prov:Entity")],
                 "dcterms:title": unless_empty("title"),
-                "dcterms:source": string(rows["source"]),
+                "dcterms:source": string(pc.replace_substring_regex(rows["source"], _LOCAL_PATH, r"\1")),
                 "dcterms:identifier": unless_empty("record_id"),
             },
         )

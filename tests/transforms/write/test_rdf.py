@@ -98,6 +98,21 @@ def test_triple_leads_to_its_confidence_quotes_and_sources(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("/home/ada/notes/a", "a.txt"),
+        ("C:\\Users\\ada\\a", "a.txt"),
+        ("/home/ada/news.zip!//2024/a", "news.zip!//2024/a.txt"),
+        ("/home/ada/new!/a", "a.txt"),
+        ("s3://corpus/2024/a", "s3://corpus/2024/a.txt"),
+    ],
+)
+def test_a_local_source_does_not_give_away_its_folder(tmp_path, source, shown):
+    store = store_of(tmp_path, [Fact(ADA, "place_of_birth", OSLO, 0.75, source)])
+    assert ask(store, "SELECT ?source { ?document dcterms:source ?source }") == [(shown,)]
+
+
 def test_relations_without_an_iri_get_distinct_ones_in_the_namespace(tmp_path):
     names = [
         "born in",
