@@ -27,6 +27,15 @@ _FROM_DOCRED = {
     "game": [("P400", 0)],
     "award": [("P166", 2)],
     "label": [("P264", 2)],
+    "band": [("P175", 2)],
+    "broadcaster": [("P449", 2)],
+    "event": [("P710", 0)],
+    "league": [("P118", 2)],
+    "platform": [("P400", 2)],
+    "product": [("P176", 0)],
+    "show": [("P449", 0)],
+    "software": [("P178", 0)],
+    "song": [("P676", 0), ("P86", 0)],
 }
 """More names for a kind of slot: the subjects (0) or objects (2) of DocRED relations."""
 _SURNAME_MENTION = 0.6
