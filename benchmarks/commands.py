@@ -14,7 +14,7 @@ from benchmarks.updates import KG
 _RUNS = 3
 
 
-def _seconds(*arguments: object) -> float:
+def seconds(*arguments: object) -> float:
     start = time.perf_counter()
     subprocess.run([KG, *map(str, arguments)], check=True, capture_output=True)
     return time.perf_counter() - start
@@ -45,7 +45,7 @@ def main() -> None:
             "kg --help": lambda i: ["--help"],
         }
         for name, arguments in commands.items():
-            print(f"{name:<32} {statistics.median(_seconds(*arguments(i)) for i in range(_RUNS)):5.2f} s")
+            print(f"{name:<32} {statistics.median(seconds(*arguments(i)) for i in range(_RUNS)):5.2f} s")
 
 
 if __name__ == "__main__":

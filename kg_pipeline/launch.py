@@ -67,6 +67,10 @@ def run(settings: Settings) -> folder.Manifest | None:
             from kg_pipeline.transforms.write import neo4j
 
             logger.info("%s", neo4j.summary(job.workspace))
+    if job.aliases:
+        job.aliases.report_unmatched(
+            folder.open_graph(job.output).batches("entities", ["name", "external_id"])
+        )
     for file in manifest["incomplete"]:
         logger.warning("%s was not read to its end. The graph holds what was read; see rejected/.", file)
     return manifest

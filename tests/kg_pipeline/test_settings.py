@@ -43,6 +43,18 @@ def test_a_new_alias_file_needs_no_inference(tmp_path):
     assert "Maria Sklodowska" in column(tmp_path / "graph", "entities", "name")
 
 
+def test_a_build_says_which_alias_rows_match_nothing(tmp_path, caplog):
+    rows = "name,alias,id\nMadame Curie,Marie Curie,7\nMrs Curie,,7\nWarsaw,,\nVarsovia,Warsow,\n"
+    with caplog.at_level("INFO", "kg_pipeline"):
+        kg.build(
+            write(tmp_path / "a.txt", CURIE),
+            tmp_path / "graph",
+            aliases=write(tmp_path / "a.csv", rows),
+            workers=1,
+        )
+    assert '1 of 4 rows match nothing in the documents, the first on line 5 ("Varsovia")' in caplog.text
+
+
 def test_a_new_model_extracts_everything_again_even_without_the_inputs(tmp_path, other_model):
     file = write(tmp_path / "a.txt", CURIE)
     build_here(file, tmp_path / "graph")

@@ -3,8 +3,12 @@
 import logging
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from kg_pipeline.models.errors import KgError
 from kg_pipeline.models.schema import Schema
@@ -38,6 +42,25 @@ class Entry(NamedTuple):
 class Aliases:
     path: str
     entries: tuple[Entry, ...]
+
+    def report_unmatched(self, entities: Iterable[pa.RecordBatch]) -> None:
+        """Say which rows made none of a graph's entities, given their `name` and `external_id`."""
+        listed = pa.array([entry.name for entry in self.entries], pa.string())
+        names, ids = set(), set()
+        for batch in entities:
+            for row in batch.filter(pc.is_in(batch["name"], listed)).to_pylist():
+                names.add(_spelt(row["name"]))
+                ids.add(row["external_id"])
+        unmatched = [e for e in self.entries if (e.id not in ids if e.id else _spelt(e.name) not in names)]
+        if unmatched:
+            logger.info(
+                '%s: %d of %d rows match nothing in the documents, the first on line %d ("%s").',
+                self.path,
+                len(unmatched),
+                len(self.entries),
+                unmatched[0].line,
+                unmatched[0].name,
+            )
 
 
 def load_aliases(path: str) -> Aliases:
