@@ -14,7 +14,7 @@ def split_heads(values: Tensor, n_heads: int) -> Tensor:
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, n_heads: int) -> Tensor:
-    """queries: (batch, n, width). keys, values: (batch, m, width). mask: (batch, m), true where real."""
+    """queries: (batch or 1, n, width). keys, values: (batch or 1, m, width). mask: (batch, m), true if real."""
     queries, keys, values = (split_heads(x, n_heads) for x in (queries, keys, values))
     bias = None if mask is None else (~mask[:, None, None] * MASKED).to(queries.dtype)
     mixed: Tensor
@@ -23,7 +23,8 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, n
         logits = (queries * queries.shape[-1] ** -0.5) @ keys.mT
         mixed = (logits if bias is None else logits.add_(bias)).softmax(-1) @ values
     else:
-        mixed = functional.scaled_dot_product_attention(
-            queries.expand(len(keys), -1, -1, -1), keys, values, bias
+        queries, keys, values = (
+            x.expand(max(len(queries), len(keys)), -1, -1, -1) for x in (queries, keys, values)
         )
+        mixed = functional.scaled_dot_product_attention(queries, keys, values, bias)
     return mixed.transpose(1, 2).flatten(2)

@@ -44,9 +44,9 @@ def tiny_network(**settings):
     return network.eval(), config
 
 
-def batch_of(records, config):
+def batch_of(records, config, device=CPU):
     taught = {relation.key for relation in SCHEMA.relations}
-    return collate(make_lessons([parse(r) for r in records], config, SPLITTER, taught), SPLITTER, CPU)
+    return collate(make_lessons([parse(r) for r in records], config, SPLITTER, taught), SPLITTER, device)
 
 
 def write_corpus(path, people, places):

@@ -1,5 +1,6 @@
 """What a schema's relations say about their ends, judged by their names and their Wikidata ids."""
 
+import functools
 import re
 
 import numpy as np
@@ -19,6 +20,7 @@ BIRTH = re.compile(r"birth|born|^p569$")
 """Where the object is a date, the subject was born on it."""
 
 
+@functools.lru_cache(16)
 def plays(schema: Schema, role: re.Pattern[str]) -> Mask:
     """Which of the schema's relations have a role."""
     names = [
@@ -30,6 +32,7 @@ def plays(schema: Schema, role: re.Pattern[str]) -> Mask:
     )
 
 
+@functools.lru_cache(4)
 def permitted(schema: Schema) -> npt.NDArray[np.bool_]:
     """Which types can hold which relation: (relations, subject types, object types)."""
     index = {entity_type.name: number for number, entity_type in enumerate(schema.entity_types)}
