@@ -47,9 +47,7 @@ def time_api(name: str | None, texts: list[str]) -> None:
             model.extract(text)
         taken.append(time.perf_counter() - start)
     rate = sum(len(text.split()) for text in texts) / taken[2]
-    print(
-        f"Model.extract, {name or 'bundled'}: {taken[1] / 50 * 1000:.1f} ms a sentence, {rate:,.0f} words a second"
-    )
+    print(f"API, {name or 'bundled'}: {taken[1] / 50 * 1000:.1f} ms a sentence, {rate:,.0f} words a second")
 
 
 def main() -> None:

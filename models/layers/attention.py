@@ -14,7 +14,7 @@ def split_heads(values: Tensor, n_heads: int) -> Tensor:
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, n_heads: int) -> Tensor:
-    """queries: (batch or 1, n, width). keys, values: (batch or 1, m, width). mask: (batch, m), true if real."""
+    """queries: (batch or 1, n, width). keys, values: (batch or 1, m, width). mask of keys: (batch, m)."""
     queries, keys, values = (split_heads(x, n_heads) for x in (queries, keys, values))
     bias = None if mask is None else (~mask[:, None, None] * MASKED).to(queries.dtype)
     mixed: Tensor
