@@ -1,10 +1,11 @@
-"""Objects by URL, through Beam's filesystems. Beam is imported on first use."""
+"""Objects in S3 and Google Cloud Storage, through Beam. Beam is imported on first use."""
 
 import copy
-import glob
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
+
+from kg_pipeline.models.errors import KgError
 
 CLIENT_MODULES = ("apache_beam.io", "botocore", "google.api_core", "google.auth", "google.cloud")
 """Where the errors of a store come from. Few of them are OSErrors."""
@@ -28,14 +29,23 @@ def filesystems() -> Any:
     return FileSystems
 
 
-def _s3(url: str) -> Any:
-    """Beam's S3 layer on a kept client. Its filesystem makes a new one, in 0.1 s, for every operation."""
+def _store(url: str) -> Any:
+    """The layer below Beam's filesystems, which make a new client for every operation."""
+    if url.startswith("gs://"):
+        return _gcs(filesystems()._pipeline_options)
     if not url.startswith("s3://"):
-        return None
+        raise KgError(f"{url.partition('://')[0]}:// URLs cannot be opened. Use gs:// or s3://.")
     from apache_beam.io.aws.s3io import S3IO
 
     # A client remembers its one open download, so each use gets a copy that shares the connections.
     return S3IO(client=copy.copy(_s3_client(filesystems()._pipeline_options)))
+
+
+@lru_cache(maxsize=1)
+def _gcs(options: Any) -> Any:
+    from apache_beam.io.gcp.gcsio import GcsIO
+
+    return GcsIO(pipeline_options=options)
 
 
 @lru_cache(maxsize=1)
@@ -45,33 +55,34 @@ def _s3_client(options: Any) -> Any:
     return S3IO(options=options).client
 
 
-def open_object(url: str, mode: str) -> Any:
+def open_object(url: str, mode: str, **options: int) -> Any:
     """The raw bytes. Beam's own decompression would hide a cut-off file."""
-    if s3 := _s3(url):
-        return s3.open(url, mode)
-    opener = filesystems().open if mode == "rb" else filesystems().create
-    return opener(url, compression_type="uncompressed")
+    return _store(url).open(url, mode, **options)
 
 
 def exists(url: str) -> bool:
-    return bool((_s3(url) or filesystems()).exists(url))
+    return bool(_store(url).exists(url))
 
 
 def checksum(url: str) -> str:
     """A string that changes whenever the object does."""
-    return str((_s3(url) or filesystems()).checksum(url))
+    return str(_store(url).checksum(url))
 
 
 def move(source: str, target: str) -> None:
-    if s3 := _s3(source):
-        s3.rename(source, target)
-    else:
-        filesystems().rename([source], [target])
+    _store(source).rename(source, target)
 
 
 def below(folder: str) -> list[tuple[str, int]]:
     """The URL and size of every object whose name starts with the folder's, and a slash."""
-    if s3 := _s3(folder):
-        return list(s3.list_files(f"{folder}/"))
-    matches = filesystems().match([f"{glob.escape(folder)}/**"])[0].metadata_list
-    return [(match.path, match.size_in_bytes) for match in matches]
+    return list(_store(folder).list_files(f"{folder}/"))
+
+
+def delete(url: str) -> None:
+    """Delete an object and all below it. Beam's filesystem would take each name in gs:// for a glob."""
+    store = _store(url)
+    delete_all = store.delete_batch if url.startswith("gs://") else store.delete_files
+    urls = [name for name, _ in below(url)] + ([url] if exists(url) else [])
+    for name, error in delete_all(urls):
+        if error:
+            raise OSError(f"{name} cannot be deleted ({error})")

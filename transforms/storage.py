@@ -1,7 +1,6 @@
-"""Files by path or URL. URLs go through Beam's filesystems, which a local build never has to import."""
+"""Files by path or URL. URLs go through Beam, which a local build never has to import."""
 
 import errno
-import io
 import json
 import os
 import re
@@ -35,19 +34,17 @@ def absolute(path: str) -> str:
     return path.rstrip("/") if is_url(path) else os.path.realpath(os.path.expanduser(path))
 
 
-def open_read(path: str) -> BinaryIO:
-    """Open the raw, seekable bytes."""
+def open_read(path: str, *, read_ahead: int = 16 << 20) -> BinaryIO:
+    """Open the raw, seekable bytes. An object store fetches `read_ahead` of them at a time."""
     if is_url(path):
-        return cast(BinaryIO, object_store.open_object(path, "rb"))
+        return cast(BinaryIO, object_store.open_object(path, "rb", read_buffer_size=read_ahead))
     return open(path, "rb")
 
 
 def read_range(path: str, offset: int, length: int) -> bytes:
-    with open_read(path) as stream:
-        # Beam's own buffer would fetch 16 MB for every read.
-        small = io.BufferedReader(cast(Any, stream).raw)
-        small.seek(offset)
-        return small.read(length)
+    with open_read(path, read_ahead=length) as stream:
+        stream.seek(offset)
+        return stream.read(length)
 
 
 def read_json(path: str) -> Any:
@@ -106,9 +103,7 @@ def list_files(folder: str) -> list[File]:
 def delete(path: str) -> None:
     """Delete a file or a whole folder, if it exists."""
     if is_url(path):
-        paths = [file.path for file in list_files(path)] + ([path] if exists(path) else [])
-        if paths:
-            object_store.filesystems().delete(paths)
+        object_store.delete(path)
     elif os.path.isdir(path):
         shutil.rmtree(path)
     else:
@@ -118,11 +113,6 @@ def delete(path: str) -> None:
 @contextmanager
 def explained(place: str) -> Iterator[None]:
     """Turn a filesystem's failure into one line for the user."""
-    if is_url(place):
-        try:
-            object_store.filesystems().get_filesystem(place)
-        except ValueError:
-            raise KgError(f"{place}: no installed filesystem opens this URL. Use gs:// or s3://.") from None
     try:
         yield
     except OSError as error:

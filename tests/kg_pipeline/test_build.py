@@ -122,7 +122,7 @@ def test_inputs_without_documents_give_valid_empty_tables(tmp_path):
         ("a.jsonl --database films", "--neo4j"),
         ("a.jsonl --output=", "name is empty"),
         ("a.jsonl -o a.jsonl", "is a file"),
-        ("a.jsonl -o ftp://host/graph", "no installed filesystem"),
+        ("a.jsonl -o ftp://host/graph", "ftp:// URLs cannot be opened"),
         ("a.jsonl -- --prune", "before the --"),
         ("a.jsonl -- b.jsonl", "no Beam option"),
         ("a.jsonl -- --direct_running_mode=multi_processing", "opens ports"),
