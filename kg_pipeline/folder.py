@@ -99,8 +99,6 @@ def names_below(folder: str, *names: str) -> list[str]:
 def commit(folder: str, manifest: Manifest) -> None:
     """Replace the folder's graph with the staged one that the manifest describes."""
     build_id = manifest["build_id"]
-    if lock.owner(folder) != build_id:
-        raise KgError(f"{folder} was claimed by a later build, so this one was dropped. Run it again.")
     previous = find_manifest(folder)
     ours = {*previous["files"], MANIFEST} if previous else set()
     # `rm -r DIR/*` leaves the hidden folder, whose parts no manifest lists any more.
@@ -111,6 +109,9 @@ def commit(folder: str, manifest: Manifest) -> None:
             raise _in_the_way(storage.join(folder, name))
     storage.write_json(storage.join(workspace_of(folder, build_id), "graph", MANIFEST), manifest)
     obsolete = sorted(ours - {*manifest["files"], MANIFEST})
+    # Checked last, since a later build deletes the staged files unless it finds their journal.
+    if lock.owner(folder) != build_id:
+        raise KgError(f"{folder} was claimed by a later build, so this one was dropped. Run it again.")
     storage.write_json(_journal(folder), {"build_id": build_id, "obsolete": obsolete})
     complete_commit(folder)
 

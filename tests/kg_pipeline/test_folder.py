@@ -103,10 +103,15 @@ def test_a_second_build_is_refused_while_the_first_runs(graph, tmp_path):
     assert lock.owner(str(graph)) == first.build_id
 
 
-def test_a_build_that_lost_its_claim_cannot_commit(graph):
+def test_a_build_that_loses_its_claim_as_it_starts_to_commit_takes_nothing_away(graph, monkeypatch):
+    def overtaken(path):
+        monkeypatch.undo()
+        with kg.prepare(graph):
+            return folder.find_manifest(path)
+
     with kg.prepare(graph) as orphan:
-        pass
-    with kg.prepare(graph), pytest.raises(kg.KgError, match="claimed by a later build"):
+        monkeypatch.setattr(folder, "find_manifest", overtaken)
+    with pytest.raises(kg.KgError, match="claimed by a later build"):
         folder.commit(str(graph), {"build_id": orphan.build_id, "files": []})
     assert texts(graph) == {CURIE}
 
