@@ -15,7 +15,7 @@ ENV RUN_PYTHON_SDK_IN_DEFAULT_ENVIRONMENT=1
 ENTRYPOINT ["/opt/apache/beam/boot"]
 
 FROM base AS cuda
-# PyPI's torch brings the CUDA libraries. Dataflow and Kubernetes mount the driver here.
+# PyPI's torch brings CUDA 13, which needs driver 580 or later. Dataflow and Kubernetes mount the driver here.
 ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64 \
     NVIDIA_VISIBLE_DEVICES=all \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility
@@ -24,5 +24,5 @@ RUN --mount=type=bind,target=/source,rw pip install --no-cache-dir /source
 FROM base AS cpu
 ENV OMP_NUM_THREADS=1 RAYON_NUM_THREADS=1
 RUN --mount=type=bind,target=/source,rw \
-    pip install --no-cache-dir --index-url https://download.pytorch.org/whl/cpu "torch>=2.9" \
+    pip install --no-cache-dir --index-url https://download.pytorch.org/whl/cpu torch \
     && pip install --no-cache-dir /source

@@ -16,7 +16,8 @@ from kg_pipeline.transforms.job import Job
 logger = logging.getLogger(__name__)
 
 DEFAULT_PARALLELISM = 16
-DEFAULT_ACCELERATOR = "type:nvidia-l4;count:1;install-nvidia-driver"
+DEFAULT_ACCELERATOR = "type:nvidia-l4;count:1;install-nvidia-driver:latest"
+"""PyPI's torch is built for CUDA 13, and Dataflow's default driver may be older."""
 
 _RUNNERS = {
     "flink": "apache_beam.runners.portability.flink_runner.FlinkRunner",
