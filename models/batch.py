@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from kg_pipeline.models.text.windows import Window
+from kg_pipeline.models.text.windows import Window, padded_length
 from kg_pipeline.models.text.words import N_SHAPES, Splitter
 
 START, END, TYPE, ENTITY = range(4)
@@ -57,11 +57,10 @@ class Batch:
 
     @classmethod
     def of(cls, windows: Sequence[Window], splitter: Splitter, device: torch.device) -> Self:
-        """Lengths are rounded up, since a CPU compiles a bfloat16 kernel for each shape that it meets."""
         by_piece, by_word = zip(*(_arrays(window, splitter) for window in windows), strict=True)
-        multiple = 16 if max(map(len, by_piece)) > 128 else 4
-        pieces, shapes, piece_mask = pad(by_piece, device, multiple=multiple).unbind(-1)
-        first, last, sentences, blocks = pad(by_word, device, multiple=multiple).unbind(-1)
+        n_pieces, n_words = (padded_length(max(map(len, rows))) for rows in (by_piece, by_word))
+        pieces, shapes, piece_mask = pad(by_piece, device, multiple=n_pieces).unbind(-1)
+        first, last, sentences, blocks = pad(by_word, device, multiple=n_words).unbind(-1)
         is_padded = min(map(len, by_piece)) < pieces.shape[1]
         return cls(
             windows,

@@ -9,6 +9,8 @@ from kg_pipeline.models.text.words import LOWER_CASE, Words
 
 MAX_TOPIC_PIECES = 32
 """Room that every window leaves for the name of the document's topic."""
+_N_MARKERS = 2
+"""The pieces that an encoder usually puts around a window."""
 
 
 class Window(NamedTuple):
@@ -52,10 +54,20 @@ def cut(words: Words, *, whole: int, size: int) -> list[Window]:
     return [*windows, Window(words, start, len(words))] if start < len(words) else windows
 
 
+def padded_length(n_pieces: int) -> int:
+    """Lengths are rounded up, since a CPU compiles a bfloat16 kernel for each shape that it meets."""
+    return n_pieces + -n_pieces % (16 if n_pieces > 128 else 4)
+
+
 def by_length(windows: Sequence[Window], batch_pieces: int) -> Iterator[list[int]]:
-    """Batches of window numbers, shortest first. Several windows share one up to `batch_pieces`, padded."""
+    """Batches of window numbers, shortest first. Several windows share one up to `batch_pieces`, padded.
+
+    Windows that are padded to one length keep their order.
+    """
     batch: list[int] = []
-    for n_pieces, number in sorted((window.n_pieces, i) for i, window in enumerate(windows)):
+    for n_pieces, number in sorted(
+        (padded_length(w.n_pieces + _N_MARKERS), i) for i, w in enumerate(windows)
+    ):
         if batch and (len(batch) + 1) * n_pieces > batch_pieces:
             yield batch
             batch = []

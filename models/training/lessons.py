@@ -78,7 +78,11 @@ def plan_epoch(
         for i in np.resize(random.permutation(len(lessons)), round(weight * len(lessons)))
     ]
     drawn = [drawn[i] for i in random.permutation(len(drawn))]
-    pools = (drawn[i : i + _POOL] for i in range(0, len(drawn), _POOL))
+    # The scorer's cost is the square of a batch's most entities, so windows with about as many go together.
+    pools = (
+        sorted(drawn[i : i + _POOL], key=lambda lesson: lesson.mentions[:, ENTITY].max(initial=0))
+        for i in range(0, len(drawn), _POOL)
+    )
     batches = [
         [pool[i] for i in batch]
         for pool in pools
