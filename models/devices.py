@@ -34,4 +34,5 @@ def _n_gpus() -> int:
         return 0
     import torch
 
-    return torch.cuda.device_count()
+    # The count alone includes GPUs whose driver is too old for this torch.
+    return torch.cuda.device_count() if torch.cuda.is_available() else 0
