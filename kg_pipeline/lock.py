@@ -68,6 +68,13 @@ def _lease(folder: str, build_id: str) -> Iterator[None]:
     if _read_claim(folder).get("expires", 0) > time.time():
         raise Busy(folder)
     _write_claim(folder, build_id, time.time() + LEASE_SECONDS)
+    with renewing(folder, build_id):
+        yield
+
+
+@contextmanager
+def renewing(folder: str, build_id: str) -> Iterator[None]:
+    """Keep a build's lease alive, as long as no later build has claimed the folder."""
     released = threading.Event()
 
     def renew(expires: float) -> None:
@@ -80,6 +87,7 @@ def _lease(folder: str, build_id: str) -> Iterator[None]:
         while not released.wait(LEASE_SECONDS / 4):
             renew(time.time() + LEASE_SECONDS)
 
+    renew(time.time() + LEASE_SECONDS)
     thread = threading.Thread(target=keep_alive, daemon=True)
     thread.start()
     try:

@@ -1,11 +1,12 @@
 """The step that finishes a graph: its counts, its report and the commit."""
 
 from collections import Counter
+from contextlib import nullcontext
 from datetime import UTC, datetime
 
 import pyarrow.parquet as pq
 
-from kg_pipeline import __version__, folder
+from kg_pipeline import __version__, folder, lock
 from kg_pipeline.report import write_report
 from kg_pipeline.report.figures import count_values
 from kg_pipeline.transforms import ledger, storage
@@ -43,7 +44,9 @@ def publish(job: Job, bucket: Bucket) -> None:
         "schema": job.schema.to_json(),
     }
     write_report(graph, manifest, storage.join(graph.path, folder.REPORT))
-    folder.commit(job.output, manifest)
+    # With no launcher to hold the lease, a reader would take this commit for an interrupted one.
+    with lock.renewing(job.output, job.build_id) if job.detached else nullcontext():
+        folder.commit(job.output, manifest)
 
 
 def discard_workspace(job: Job, bucket: Bucket) -> None:

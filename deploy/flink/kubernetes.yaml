@@ -126,9 +126,12 @@ apiVersion: batch/v1
 kind: Job
 metadata: {name: build, namespace: kg}
 spec:
+  podFailurePolicy:
+    # A wrong option, or an input that was cut off, would be the same on another try.
+    rules: [{action: FailJob, onExitCodes: {operator: In, values: [2, 3]}}]
   template:
     spec:
-      restartPolicy: OnFailure
+      restartPolicy: Never
       containers:
         - name: kg
           image: kg-pipeline:cuda

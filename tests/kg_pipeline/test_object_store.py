@@ -69,6 +69,16 @@ def test_a_lease_keeps_a_second_build_out_until_it_lapses(s3):
         assert lock.owner(folder) == "third"
 
 
+def test_a_job_can_take_up_its_lapsed_lease_unless_it_was_overtaken(s3):
+    folder = "s3://corpus/renewed"
+    with lock.claim(folder, "job"):
+        pass
+    with lock.renewing(folder, "job"), pytest.raises(lock.Busy), lock.claim(folder, "reader"):
+        pass
+    with lock.claim(folder, "later"), lock.renewing(folder, "job"):
+        assert lock.owner(folder) == "later"
+
+
 def test_a_failed_write_leaves_no_object(s3):
     def write_half():
         with storage.open_write("s3://corpus/half") as stream:
