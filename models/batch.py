@@ -24,6 +24,12 @@ def _round_up(size: int, multiple: int) -> int:
     return max(1, -(-size // multiple)) * multiple
 
 
+def send(array: np.ndarray, device: torch.device) -> Tensor:
+    """A copy to a GPU goes through pinned memory, so that the host does not wait for the device."""
+    tensor = torch.from_numpy(array)
+    return tensor if device.type == "cpu" else tensor.pin_memory().to(device, non_blocking=True)
+
+
 def pad(rows: Sequence[np.ndarray], device: torch.device, fill: int = 0, multiple: int = 1) -> Tensor:
     """Stack arrays that differ in their first dimension, which is padded to a positive multiple."""
     padded = np.full(
@@ -31,7 +37,7 @@ def pad(rows: Sequence[np.ndarray], device: torch.device, fill: int = 0, multipl
     )
     for target, row in zip(padded, rows, strict=True):
         target[: len(row)] = row
-    return torch.from_numpy(padded).to(device, non_blocking=True)
+    return send(padded, device)
 
 
 def gather(values: Tensor, index: Tensor) -> Tensor:

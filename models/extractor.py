@@ -27,7 +27,7 @@ from kg_pipeline.models.weights import load_weights
 
 MAX_MENTIONS = 96
 """A window with more is read in halves, since memory grows with the square of this."""
-_GPU_BATCH_PIECES = 32_768
+GPU_BATCH_PIECES = 32_768
 
 
 class _Task(NamedTuple):
@@ -71,7 +71,7 @@ class Extractor:
         if not exact:
             speed_up(network, target)
         splitter = Splitter(Tokenizer.from_file(str(folder / TOKENIZER)))
-        return cls(network, config, splitter, batch_pieces=0 if target.type == "cpu" else _GPU_BATCH_PIECES)
+        return cls(network, config, splitter, batch_pieces=0 if target.type == "cpu" else GPU_BATCH_PIECES)
 
     def extract(
         self,

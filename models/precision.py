@@ -17,6 +17,7 @@ _MIN_INT8_WEIGHTS = 20_000
 
 def keep_kernels_and_memory() -> None:
     """Stop oneDNN from dropping compiled kernels, and glibc from returning each large tensor's pages."""
+    torch.backends.cuda.enable_cudnn_sdp(False)  # It would compile one for each shape of batch.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "6144")
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
@@ -33,10 +34,10 @@ def has_bfloat16(device: torch.device) -> bool:
 
 def speed_up(network: Network, device: torch.device) -> None:
     """Prepare a trained network for inference."""
+    keep_kernels_and_memory()
     if device.type == "cuda":
         network.encoder.half()
     elif torch.cpu.get_capabilities().get("avx2") and torch.backends.mkldnn.is_available():
-        keep_kernels_and_memory()
         _quantize(network)
         for layer in network.encoder.modules():
             if isinstance(layer, BertLayer) and has_bfloat16(device):

@@ -129,7 +129,7 @@ class EmRelScorer(nn.Module):
         found = weights.new_zeros(len(weights), mentions.n_entities**2).scatter_add(
             1, entity_pair_index(mentions), weights
         )
-        return loss - _EVIDENCE_WEIGHT * found[found > 1e-9].log().sum()
+        return loss - _EVIDENCE_WEIGHT * found.where(found > 1e-9, 1).log().sum()
 
 
 def partial_label_loss(logits: Tensor, targets: Targets) -> Tensor:

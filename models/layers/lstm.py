@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from kg_pipeline.models.batch import Batch, gather, pad
+from kg_pipeline.models.batch import Batch, gather, pad, send
 from kg_pipeline.models.config import ModelConfig
 from kg_pipeline.models.layers.dropout import Dropout
 
@@ -60,7 +60,7 @@ class LstmEncoder(nn.Module):
             spans = zip(words.starts[positions].tolist(), words.ends[positions].tolist(), strict=True)
             rows.append(np.array([distinct.setdefault(words.text[a:b], len(distinct)) for a, b in spans]))
         codes = np.array(list(distinct), f"<U{_MAX_CHARACTERS}").view(np.int32).reshape(len(distinct), -1)
-        characters = torch.from_numpy(codes).to(batch.device)
+        characters = send(codes, batch.device)
         lengths = (characters > 0).sum(1).clamp_min(1)
         states = self.morphology(self.characters(characters % _N_CHARACTERS), lengths)
         forwards, backwards = states.chunk(2, -1)

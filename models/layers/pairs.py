@@ -112,7 +112,7 @@ class PairFeatures(nn.Module):
         buckets = _buckets(gaps - gaps.mT, sentences[:, None] - sentences[:, :, None])
         support = (
             (queries @ keys.mT).float() * _MATCH_WIDTH**-0.5
-            + self.support_bias[buckets]
+            + self.support_bias.index_select(0, buckets.flatten()).view_as(buckets)
             + nearness(mentions, batch)
         )
         weights = mention_weights(support, mentions)

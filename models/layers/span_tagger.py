@@ -45,9 +45,10 @@ class SpanTagger(nn.Module):
     def loss(self, states: Tensor, batch: Batch, gold: Mentions) -> Tensor:
         logits, exists = self(states, batch)
         lengths = gold.ends - gold.starts
-        rows, columns = (gold.mask & (lengths < self.max_words)).nonzero(as_tuple=True)
-        targets = torch.zeros_like(exists, dtype=torch.long)
-        targets[rows, gold.starts[rows, columns], lengths[rows, columns]] = gold.types[rows, columns] + 1
+        fits = gold.mask & (lengths < self.max_words)
+        targets = exists.new_zeros(exists.shape, dtype=torch.long)
+        cells = (gold.starts * self.max_words + lengths) * fits
+        targets.view(len(targets), -1).scatter_reduce_(1, cells, (gold.types + 1) * fits, "amax")
         targets.masked_fill_(~exists, -100)
         return nn.functional.cross_entropy(logits.flatten(0, 2), targets.flatten(), reduction="sum")
 

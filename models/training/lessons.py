@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from kg_pipeline.models.batch import END, ENTITY, START, Batch, Mentions
+from kg_pipeline.models.batch import END, ENTITY, START, Batch, Mentions, send
 from kg_pipeline.models.config import ModelConfig
 from kg_pipeline.models.data.examples import Example
 from kg_pipeline.models.layers.scoring import Targets
@@ -98,10 +98,13 @@ def collate(
     mentions = Mentions.of([lesson.mentions for lesson in lessons], device, coarse=True)
     n_entities, n_mentions = mentions.n_entities, mentions.mask.shape[1]
     coverage = np.stack([lesson.coverage for lesson in lessons])
-    triples = np.zeros((len(lessons), n_entities, n_entities, coverage.shape[1]), np.float32)
+    shape = (len(lessons), n_entities, n_entities, coverage.shape[1])
+    rows = np.repeat(np.arange(len(lessons)), [len(lesson.cells) for lesson in lessons])
+    cells = np.ravel_multi_index((rows, *np.concatenate([lesson.cells for lesson in lessons]).T), shape)
+    values = np.concatenate([lesson.values for lesson in lessons])
+    triples = torch.zeros(shape, device=device)
+    triples.view(-1).scatter_(0, send(np.asarray(cells), device), send(values, device))
     evidence = np.zeros((len(lessons), n_mentions, n_mentions), bool)
     for i, lesson in enumerate(lessons):
-        triples[i][tuple(lesson.cells.T)] = lesson.values
         evidence[i, : len(lesson.mentions), : len(lesson.mentions)] = lesson.evidence
-    targets = Targets(*(torch.from_numpy(array).to(device) for array in (triples, coverage, evidence)))
-    return batch, mentions, targets
+    return batch, mentions, Targets(triples, send(coverage, device), send(evidence, device))

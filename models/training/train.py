@@ -15,7 +15,7 @@ from kg_pipeline.models.config import CARD, CONFIG, TOKENIZER, WEIGHTS, ModelCon
 from kg_pipeline.models.data.examples import Example
 from kg_pipeline.models.data.files import read_examples
 from kg_pipeline.models.errors import KgError
-from kg_pipeline.models.extractor import Extractor
+from kg_pipeline.models.extractor import GPU_BATCH_PIECES, Extractor
 from kg_pipeline.models.metrics import Counts, Curve, mark
 from kg_pipeline.models.precision import keep_kernels_and_memory
 from kg_pipeline.models.training import calibration
@@ -67,7 +67,8 @@ def train(
     )
 
     def validate() -> float:
-        curve = _curve(Extractor(network, config, splitter, batch_pieces=1024), validation)
+        batch_pieces = 1024 if target.type == "cpu" else GPU_BATCH_PIECES
+        curve = _curve(Extractor(network, config, splitter, batch_pieces=batch_pieces), validation)
         return curve.at(curve.best_threshold()).f1
 
     output.mkdir(parents=True, exist_ok=True)

@@ -3,10 +3,9 @@
 import random
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from kg_pipeline.models.data.examples import Example
-from kg_pipeline.models.text.sentences import boundaries
+from recipes.bundled.crops import sentence_spans
 
 _SUBJECTS = {"man": ("He", "person|man"), "woman": ("She", "person|woman"), "company": ("It", "company")}
 _ORNAMENTS = "😀🎉👍🔥✅★•→"
@@ -16,7 +15,7 @@ def nameless_sentences(documents: Sequence[Example]) -> list[str]:
     found = []
     for document in documents:
         starts = [start for entity in document.entities for start, _ in entity.spans]
-        for a, b in pairwise([*boundaries(document.text)[1], len(document.text)]):
+        for a, b in sentence_spans(document.text):
             sentence = document.text[a:b].strip()
             if re.fullmatch(r"[A-Z][a-z ,'-]{20,200}\.", sentence) and not any(
                 a <= start < b for start in starts

@@ -10,8 +10,12 @@ from kg_pipeline.models.text.names import name_words
 from kg_pipeline.models.text.sentences import boundaries
 
 
+def sentence_spans(text: str) -> list[Span]:
+    return list(pairwise([*boundaries(text)[1], len(text)]))
+
+
 def crops(example: Example, n_crops: int, rng: random.Random) -> Iterator[Example]:
-    sentences = list(pairwise([*boundaries(example.text)[1], len(example.text)]))
+    sentences = sentence_spans(example.text)
     title = name_words(example.title.partition(" (")[0])
     topic = next(
         (e.spans[0] for i, e in enumerate(example.entities) if title in map(name_words, example.names(i))),
@@ -22,10 +26,10 @@ def crops(example: Example, n_crops: int, rng: random.Random) -> Iterator[Exampl
             topic is not None and (first == 0 or topic[1] < sentences[first][0]) and rng.random() < 0.6
         )
         last = min(first + rng.choice([0, 1, 3, 5] if has_topic else [0, 0, 0, 1, 2]), len(sentences) - 1)
-        yield _crop(example, sentences[first : last + 1], topic if has_topic else None)
+        yield excerpt(example, sentences[first : last + 1], topic if has_topic else None)
 
 
-def _crop(example: Example, sentences: list[Span], topic: Span | None) -> Example:
+def excerpt(example: Example, sentences: list[Span], topic: Span | None = None) -> Example:
     """With a topic, the crop opens with that name, as a later window or a titled page does."""
     start, end = sentences[0][0], sentences[-1][1]
     heading = example.text[slice(*topic)] + "\n\n" if topic else ""

@@ -13,6 +13,7 @@ import lxml.html
 from kg_pipeline.models.data.examples import UNTYPED, Example, Label, LabelledEntity, Span, entity_at
 from kg_pipeline.models.data.files import read_examples, write_examples
 from kg_pipeline.models.extractor import Extractor
+from recipes.bundled.edits import joined
 from recipes.bundled.mirrors import with_mirrors
 
 _PROPERTIES = {
@@ -133,33 +134,24 @@ def fill_in(examples: Sequence[Example], teacher: Extractor) -> Iterator[Example
         soft |= {
             label[:3]: label for label in with_mirrors(facts) if label.confidence or label[:3] not in soft
         }
-        if facts:
-            yield replace(example, entities=entities, labels=list(soft.values()), coverage={"*": _COVERAGE})
+        yield replace(example, entities=entities, labels=list(soft.values()), coverage={"*": _COVERAGE})
 
 
 def medleys(examples: Sequence[Example], rng: random.Random) -> Iterator[Example]:
     """Unrelated sentences in a row. Unlike DocRED's articles, they teach that being near is no evidence."""
     shuffled = rng.sample(examples, len(examples))
     while shuffled:
-        text, entities, labels = "", [], []
-        for part in (shuffled.pop() for _ in range(min(rng.randint(2, 7), len(shuffled)))):
-            if any(entity.name in text for entity in part.entities):
-                continue
-            shift, first = len(text), len(entities)
-            entities += [
-                e._replace(spans=tuple((a + shift, b + shift) for a, b in e.spans)) for e in part.entities
-            ]
-            labels += [t._replace(subject=t.subject + first, object=t.object + first) for t in part.labels]
-            text += part.text + rng.choice([" ", "\n\n"])
-        yield Example(text, entities, labels, coverage={"*": _COVERAGE})
+        medley = shuffled.pop()
+        for part in (shuffled.pop() for _ in range(min(rng.randint(1, 6), len(shuffled)))):
+            if not any(entity.name in medley.text for entity in part.entities):
+                medley = joined(medley, rng.choice([" ", "\n\n"]), part)
+        yield medley
 
 
 def prepare(labelled: Path, teacher: Path, output: Path) -> None:
-    loaded = Extractor.load(teacher)
-    extractor = Extractor(loaded.network, loaded.config, loaded.splitter, batch_pieces=512)
-    relations = {relation.key for relation in extractor.config.schema.relations}
-    fewrel = {e.text: e for e in read_examples(labelled / "fewrel") if e.labels[0].relation in relations}
-    passages = [e for e in knowledgenet(labelled / "knowledgenet/human_readable.zip") if e.labels]
+    extractor = Extractor.load(teacher)
+    fewrel = {example.text: example for example in read_examples(labelled / "fewrel")}
+    passages = list(knowledgenet(labelled / "knowledgenet/human_readable.zip"))
     files = {
         "fewrel": list(fill_in(list(fewrel.values()), extractor)),
         "knowledgenet": list(fill_in(passages, extractor)),

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from kg_pipeline.models.data.examples import Example
 from kg_pipeline.models.data.files import read_examples, write_examples
-from recipes.bundled import completion
+from recipes.bundled import completion, written
 from recipes.bundled.crops import crops
 from recipes.bundled.templates import Filler
 
 _N_VALIDATION = 100
+_WRITTEN_HELD_OUT = 10
+"""One in this many."""
 
 
 def _aligned(sparse: Example, full: Example) -> Example:
@@ -38,10 +40,13 @@ def prepare(labelled: Path, output: Path) -> None:
     coverage = completion.coverage(pairs, rules)
     completed = [replace(completion.complete(example, rules), coverage=coverage) for example in train]
     filler = Filler(train, rng)
+    invented = [example for path in written.FILES for example in written.documents(path)]
     files = {
         "validation": validation,
         "redocred": anchors,
         "docred": completed,
+        "written_validation": invented[::_WRITTEN_HELD_OUT],
+        "written": [example for i, example in enumerate(invented) if i % _WRITTEN_HELD_OUT],
         "crops": [crop for e in completed + anchors * 2 for crop in crops(e, 4, rng)],
         "sentences": filler.sentences(12),
         "stories": [*filler.stories(6000), *filler.articles(4000)],

@@ -25,6 +25,8 @@ class PretendGpu(TorchFunctionMode):
         leaves = tree_leaves((args, kwargs))
         tensors = [leaf for leaf in leaves if isinstance(leaf, Tensor)]
         reads_gpu, is_sent = any(map(_is_on_gpu, tensors)), any(map(_is_cuda, leaves))
+        if name == "pin_memory":
+            return args[0].clone()
         if name == "_parse_to" or not (reads_gpu or is_sent):
             return function(*args, **kwargs)
         if name == "__get__" and function.__self__ in (Tensor.device, Tensor.is_cpu):
