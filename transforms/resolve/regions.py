@@ -75,6 +75,8 @@ _MORE_NATIONALITIES = {
 }
 _NOT_NAMES = ("Republic of China", "Federal Republic of Yugoslavia")
 """These have meant more than one country."""
+_SHARED_NATIONALITIES = ("Congolese", "Dominican", "Channel Islander")
+"""Each belongs to two countries, neither of which is a territory of the other."""
 
 
 class Context(NamedTuple):
@@ -114,7 +116,8 @@ def gazetteer() -> Gazetteer:
         ]
         known.regions.update({spelling(other): regions[name] for other in (entry["name"], *official)})
         for nationality in filter(None, (entry.get("demonym") or "").split(",")):
-            known.nationalities[spelling(nationality)] = regions[name]
+            if nationality not in _SHARED_NATIONALITIES:
+                known.nationalities[spelling(nationality)] = regions[name]
         if isinstance(entry.get("capital"), str) and (entry.get("population") or 0) > _LARGE:
             known.capitals[spelling(entry["capital"])] = regions[name].context
         if name in _FEDERATIONS:

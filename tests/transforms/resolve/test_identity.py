@@ -271,6 +271,15 @@ def test_nationality_and_date_wordings_give_one_triple_each(tmp_path):
     assert built.names == ["4 July 1976", "Ida Kroll", "Sweden"]
 
 
+def test_a_nationality_of_two_countries_is_neither(tmp_path):
+    documents = [
+        document(f"[{city}|L] is a [{word}|L] city.", (city, "country", word))
+        for city, word in [("Brazzaville", "Congolese"), ("Roseau", "Dominican"), ("Lyon", "French")]
+    ]
+    objects = {each["object"] for each in Built(tmp_path, documents).triples}
+    assert objects == {"Congolese", "Dominican", "France"}
+
+
 def test_language_and_people_stay_what_they_are_beside_the_nationality(tmp_path):
     facts = [
         ("Ida Kroll", each, "Swedish")
