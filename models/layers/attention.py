@@ -18,8 +18,8 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, n
     queries, keys, values = (split_heads(x, n_heads) for x in (queries, keys, values))
     bias = None if mask is None else (~mask[:, None, None] * MASKED).to(queries.dtype)
     mixed: Tensor
-    if queries.is_cpu:
-        # With heads this narrow, plain products are faster on a CPU than torch's fused kernel.
+    if queries.is_cpu and queries.dtype == torch.bfloat16:
+        # With heads this narrow, plain products are faster than torch's fused kernel.
         logits = (queries * queries.shape[-1] ** -0.5) @ keys.mT
         mixed = (logits if bias is None else logits.add_(bias)).softmax(-1) @ values
     else:
