@@ -4,7 +4,7 @@ ARG WORKER_IMAGE=kg-pipeline:cpu
 
 # Replace `latest` with a dated tag for repeatable builds.
 # hadolint ignore=DL3007
-FROM gcr.io/dataflow-templates-base/python311-template-launcher-base:latest AS launcher
+FROM gcr.io/dataflow-templates-base/python314-template-launcher-base:latest AS launcher
 
 FROM ${WORKER_IMAGE}
 COPY --from=launcher /opt/google/dataflow/python_template_launcher /opt/google/dataflow/python_template_launcher

@@ -3,13 +3,18 @@
 #   docker build -f deploy/worker/Dockerfile --target cuda -t kg-pipeline:cuda .
 ARG BEAM_VERSION=2.79.0
 
-FROM apache/beam_python3.11_sdk:${BEAM_VERSION} AS beam
+FROM apache/beam_python3.14_sdk:${BEAM_VERSION} AS beam
 
-FROM python:3.11-slim-bookworm AS base
+# pycld2 has no wheel for this Python. The full image has a C++ compiler, which the workers do without.
+FROM python:3.14-trixie AS wheels
+RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheels pycld2==0.42
+
+FROM python:3.14-slim-trixie AS base
 ARG BEAM_VERSION
 COPY --from=beam /opt/apache/beam /opt/apache/beam
 # The launcher, the job server and the workers must run the same release of Beam.
-RUN pip install --no-cache-dir "apache-beam[gcp,aws]==${BEAM_VERSION}"
+RUN --mount=type=bind,from=wheels,source=/wheels,target=/wheels \
+    pip install --no-cache-dir "apache-beam[gcp,aws]==${BEAM_VERSION}" /wheels/*.whl
 # Beam's boot program would otherwise make a virtual environment for every worker process.
 ENV RUN_PYTHON_SDK_IN_DEFAULT_ENVIRONMENT=1
 ENTRYPOINT ["/opt/apache/beam/boot"]

@@ -73,6 +73,7 @@ def test_each_sentence_is_paired_with_its_source(graph):
         "RETURN 'a, b' /* , */, [1, 2] AS `x y`",
         "RETURN date('2020-01-31') AS day;",
         "MATCH (a)-[:FOUNDED_BY]->(b) RETURN DISTINCT a.name, toLower(b.name)",
+        "MATCH (e) RETURN e.name AS e ORDER BY e",
     ],
 )
 def test_values_and_column_names_are_the_same_on_both_engines(engines, cypher):
@@ -97,7 +98,6 @@ def test_values_and_column_names_are_the_same_on_both_engines(engines, cypher):
             "MATCH (e) WITH e ORDER BY e.name LIMIT 99 RETURN e.name",
             "MATCH (e) WITH e ORDER BY e.name RETURN e.name",
         ),
-        ("MATCH (e) RETURN e.name AS x ORDER BY x", "MATCH (e) RETURN e.name AS e ORDER BY e"),
     ],
 )
 def test_listed_difference_is_real_and_its_way_round_works(engines, embedded_cypher, server_cypher):

@@ -2,7 +2,6 @@
 
 import gzip
 import importlib
-import sys
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import IO, Any, cast
@@ -11,7 +10,7 @@ from kg_pipeline.transforms.read.reading import read_source
 from kg_pipeline.transforms.read.records import Item, Reason, Reject
 from kg_pipeline.transforms.read.source import Source
 
-_ZSTD = ("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd", "ZstdDecompressor")
+_ZSTD = ("compression.zstd", "ZstdDecompressor")
 _CHECKED_BLOCKS = 64
 _DECOMPRESSORS = {b"BZ": ("bz2", "BZ2Decompressor"), b"\xfd7": ("lzma", "LZMADecompressor")}
 
