@@ -59,6 +59,6 @@ def _is_replaceable(path: str, is_compressed: bool) -> bool:
     with storage.open_read(path) as stream:
         try:
             start = (gzip.GzipFile(fileobj=stream) if is_compressed else stream).read(100)
-        except (gzip.BadGzipFile, EOFError, zlib.error):
+        except gzip.BadGzipFile, EOFError, zlib.error:
             return False
     return not start or _MARK.encode() in start

@@ -34,7 +34,7 @@ class Fact:
 class Model:
     """A loaded model. Make one with `load_model`."""
 
-    def __init__(self, extractor: "Extractor") -> None:
+    def __init__(self, extractor: "Extractor") -> None:  # noqa: UP037 (for inspect.signature)
         self._extractor = extractor
         self.schema = extractor.config.schema
 

@@ -24,7 +24,7 @@ from kg_pipeline.transforms.tables import TABLES
 FORMAT_VERSION = 1
 REPORT = "report.html"
 
-Manifest = dict[str, Any]
+type Manifest = dict[str, Any]
 
 _OWN_FILE = re.compile(rf"{re.escape(REPORT)}|({re.escape(STATE)}/)?\w+/part-\d+[.\w]+")
 

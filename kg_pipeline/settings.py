@@ -14,7 +14,7 @@ from kg_pipeline.transforms.read.inputs import locate
 
 logger = logging.getLogger(__name__)
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 STDIN = "-"
 
@@ -69,7 +69,7 @@ class Settings:
     beam_options: Sequence[str] = ()
 
     @classmethod
-    def of(cls, inputs: PathLike | Sequence[PathLike], output: PathLike, options: Options) -> "Settings":
+    def of(cls, inputs: PathLike | Sequence[PathLike], output: PathLike, options: Options) -> Settings:
         names = [os.fspath(name) for name in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
         if not os.fspath(output):
             # An unset shell variable would otherwise scatter a graph over the working directory.
@@ -105,7 +105,7 @@ class Settings:
         """Tells whether two builds name the same inputs."""
         return hashlib.sha256(repr(sorted(map(storage.absolute, self.files))).encode()).hexdigest()[:16]
 
-    def continuing(self, manifest: dict[str, Any]) -> "Settings":
+    def continuing(self, manifest: dict[str, Any]) -> Settings:
         """These settings, with each gap filled by what the graph was built with.
 
         Forgetting --model on an update would otherwise extract everything again, with other relations.

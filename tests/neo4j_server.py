@@ -54,7 +54,7 @@ class Server:
             try:
                 self.rows("RETURN 1")
                 return
-            except (DriverError, Neo4jError):
+            except DriverError, Neo4jError:
                 time.sleep(0.2)
         self.kill()
         raise RuntimeError(f"Neo4j did not start:\n{log.read_text()}")

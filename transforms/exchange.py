@@ -139,7 +139,7 @@ class Bucket:
         return parts
 
 
-Step = Callable[[Bucket], None]
+type Step = Callable[[Bucket], None]
 """Picklable, and safe to run again: a module's function, or a `functools.partial` of one."""
 
 

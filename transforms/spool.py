@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 from kg_pipeline.models.errors import KgError
 from kg_pipeline.transforms import storage
 
-Spooled = tuple[str, int, str]
+type Spooled = tuple[str, int, str]
 """The file's path and size, and the source name of its documents."""
 
 DOCUMENTS_SOURCE = "<python>"

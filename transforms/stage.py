@@ -12,7 +12,7 @@ from kg_pipeline.transforms.job import Job
 from kg_pipeline.transforms.plan import SHARD
 from kg_pipeline.transforms.spool import spool_documents
 
-Keyed = tuple[str, Any]
+type Keyed = tuple[str, Any]
 """A part under its key. Beam codes a plain tuple several times as fast as a named one."""
 
 

@@ -97,7 +97,7 @@ def label(inputs: tuple[str, ...], facts: str, output: Path, text_field: str | N
         raise SystemExit(INCOMPLETE)
 
 
-def _read_facts(path: str) -> "Iterator[KnownFact]":
+def _read_facts(path: str) -> Iterator[KnownFact]:
     from kg_pipeline.models.data.distant import KnownFact
     from kg_pipeline.transforms.read import read_table
     from kg_pipeline.transforms.read.columns import fold

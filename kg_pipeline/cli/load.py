@@ -68,7 +68,7 @@ def load(
         _run(sink.drop_steps(graph_id, target), f"Dropped {graph_id} from {uri}", workers, sink.MAX_WRITERS)
 
 
-def _run(steps: Sequence["Step"], done: str, workers: int | None, n_buckets: int) -> None:
+def _run(steps: Sequence[Step], done: str, workers: int | None, n_buckets: int) -> None:
     from kg_pipeline.runners import run_steps
     from kg_pipeline.runners.capacity import default_workers
     from kg_pipeline.transforms.write.neo4j import MAX_WRITERS, summary

@@ -4,14 +4,12 @@ import logging
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 INCOMPLETE = 3
 INTERRUPTED = 130
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 class _StandardError(logging.Handler):
@@ -19,7 +17,7 @@ class _StandardError(logging.Handler):
         click.echo(self.format(record), err=True)
 
 
-def verbosity(command: Command) -> Command:
+def verbosity[Command: Callable[..., Any]](command: Command) -> Command:
     """Add --quiet and --verbose, which set the level of the `kg_pipeline` logger and pass no argument."""
     quiet = click.option(
         "-q", "--quiet", is_flag=True, expose_value=False, callback=_set_level, help="Print only problems."
@@ -76,7 +74,7 @@ workers = click.option(
 )
 
 
-def neo4j(command: Command) -> Command:
+def neo4j[Command: Callable[..., Any]](command: Command) -> Command:
     """Add --neo4j, --database and --neo4j-secret."""
     server = click.option(
         "--neo4j",

@@ -24,7 +24,7 @@ def query(
     cypher: str,
     parameters: Mapping[str, Any] | None = None,
     *,
-    neo4j: "Neo4jTarget | None" = None,
+    neo4j: "Neo4jTarget | None" = None,  # noqa: UP037 (for inspect.signature)
 ) -> Rows:
     """Run a query that only reads: on the folder, or on the server `neo4j`, for which the folder is optional.
 

@@ -1,3 +1,4 @@
+import inspect
 import re
 import subprocess
 import sys
@@ -24,6 +25,12 @@ def test_the_examples_in_the_docs_run_as_one_unguarded_script(tmp_path):
 
 def test_every_public_name_resolves_and_is_documented():
     assert [name for name in kg.__all__ if not getattr(kg, name).__doc__] == []
+
+
+def test_every_public_signature_can_be_inspected():
+    """It cannot if an unquoted annotation names something that only the type checker imports."""
+    for name in set(kg.__all__) - {"KgError"}:
+        inspect.signature(getattr(kg, name))
 
 
 def test_importing_the_package_loads_no_heavy_library():

@@ -24,7 +24,7 @@ from kg_pipeline.transforms.tables import EXTRACTIONS
 if TYPE_CHECKING:
     from kg_pipeline.models.extractor import Extractor
 
-Text = tuple[str, str, str]
+type Text = tuple[str, str, str]
 """A document's id, title and text."""
 
 _DOCUMENTS_AT_ONCE = 4
@@ -32,7 +32,7 @@ _SECONDS_BETWEEN_SAVES = 3
 _PROBE = "Ada Lovelace was born in London."
 
 _loading = threading.Lock()
-_loaded: dict[tuple[str, str], Iterator["Extractor"]] = {}
+_loaded: dict[tuple[str, str], Iterator[Extractor]] = {}
 _own_gpu: list[int] = []
 
 
@@ -61,7 +61,7 @@ def run_model(job: Job, bucket: Bucket) -> None:
 
 
 def _in_spells(
-    extractor: "Extractor", texts: list[Text], failures: list[tuple[str, str]]
+    extractor: Extractor, texts: list[Text], failures: list[tuple[str, str]]
 ) -> Iterator[list[Any]]:
     """The rows of each few seconds' work, however slow the model. A GPU needs the whole chunk at once."""
     step = _DOCUMENTS_AT_ONCE if extractor.device.type == "cpu" else len(texts)
@@ -83,7 +83,7 @@ def _save(job: Job, rows: list[Any]) -> pa.Table:
     return table
 
 
-def extract_each(extractor: "Extractor", texts: list[Text], failures: list[tuple[str, str]]) -> list[Any]:
+def extract_each(extractor: Extractor, texts: list[Text], failures: list[tuple[str, str]]) -> list[Any]:
     """Rows of extractions. A batch that fails is halved until the document to blame stands alone."""
     ids, titles, bodies = map(list, zip(*texts, strict=True))
     try:
@@ -106,7 +106,7 @@ def extract_each(extractor: "Extractor", texts: list[Text], failures: list[tuple
     return []
 
 
-def _next_extractor(job: Job) -> "Extractor":
+def _next_extractor(job: Job) -> Extractor:
     """This process's models take turns, so that a worker with several GPUs uses them all."""
     with _loading:
         key = job.fingerprint, job.device
@@ -116,7 +116,7 @@ def _next_extractor(job: Job) -> "Extractor":
         return next(_loaded[key])
 
 
-def _load(job: Job) -> list["Extractor"]:
+def _load(job: Job) -> list[Extractor]:
     import torch
 
     from kg_pipeline.models.extractor import Extractor

@@ -2,13 +2,11 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Never
 
 from kg_pipeline.transforms.read import columns
 from kg_pipeline.transforms.read.records import Item, Reason, Refusal, Reject
 from kg_pipeline.transforms.read.source import Source
-
-T = TypeVar("T")
 
 
 class Row(NamedTuple):
@@ -16,7 +14,7 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def with_sample(items: Iterable[T]) -> tuple[list[T], Iterator[T]]:
+def with_sample[T](items: Iterable[T]) -> tuple[list[T], Iterator[T]]:
     """The first items, and then all of them. A fault among the first is raised in its turn."""
     rest = iter(items)
     sample: list[T] = []
@@ -30,7 +28,7 @@ def with_sample(items: Iterable[T]) -> tuple[list[T], Iterator[T]]:
     return sample, chain(sample, rest)
 
 
-def _raising(fault: Exception) -> Iterator[T]:
+def _raising(fault: Exception) -> Iterator[Never]:
     yield from ()
     raise fault
 

@@ -85,7 +85,7 @@ class Reject(NamedTuple):
         return self.incomplete or self.reason == Reason.UNKNOWN_FIELD
 
 
-Item = Record | Redirect | Reject
+type Item = Record | Redirect | Reject
 
 
 class Refusal(Exception):

@@ -17,7 +17,7 @@ BLOCK = 1 << 16
 class Source:
     """A forward-only stream that delivers every byte before a fault, and then raises the fault."""
 
-    def __init__(self, name: str, stream: IO[bytes], fields: Fields, outer: "Source | None" = None) -> None:
+    def __init__(self, name: str, stream: IO[bytes], fields: Fields, outer: Source | None = None) -> None:
         self.name = name
         self.fields = fields
         self.n_bytes = 0
@@ -29,7 +29,7 @@ class Source:
         self._ahead = b""
         self._queue: deque[bytes] = deque()
 
-    def unpack(self, name: str, stream: IO[bytes]) -> "Source":
+    def unpack(self, name: str, stream: IO[bytes]) -> Source:
         """A stream that comes out of this one, and counts against its file's limits."""
         if self._depth >= limits.MAX_PACKING_DEPTH:
             raise Refusal(

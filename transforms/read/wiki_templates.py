@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-Render = Callable[[list[str], dict[str, str]], str]
+type Render = Callable[[list[str], dict[str, str]], str]
 """From a template's positional and named arguments, themselves rendered, to its text."""
 
 _MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905

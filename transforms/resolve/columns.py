@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 from hashlib import blake2b
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Ints = npt.NDArray[np.int64]
-Mask = npt.NDArray[np.bool_]
-Column: TypeAlias = pa.Array | pa.ChunkedArray
+type Ints = npt.NDArray[np.int64]
+type Mask = npt.NDArray[np.bool_]
+type Column = pa.Array | pa.ChunkedArray
 
 
 def array(column: Column) -> npt.NDArray[Any]:

@@ -50,7 +50,7 @@ def identify(bucket: Bucket, *, schema: Schema) -> None:
     parted = sense[best] > 0
     kinds = [schema.entity_types[type_].kind for type_ in types[best][parted].tolist()]
     contexts = [senses[each] for each in sense[best][parted].tolist()]
-    qualified = strings(map(_qualified, shown.filter(parted).to_pylist(), kinds, contexts))
+    qualified = strings(map(_qualified, shown.filter(parted).to_pylist(), kinds, contexts, strict=True))
     answers = {
         "source": names["source"],
         "row": names["row"],
@@ -89,7 +89,7 @@ def _part_namesakes(
     votes = total(case, array(part["n_documents"]) * np.where(stated[rows], _STATED_VOTES, 1))
     is_stated = total(case, stated[rows]) > 0
     part = part.take(first)
-    contexts = list(map(Context, part["broad"].to_pylist(), part["narrow"].to_pylist()))
+    contexts = list(map(Context, part["broad"].to_pylist(), part["narrow"].to_pylist(), strict=True))
     keys, types = part["key"].to_pylist(), part["type"].to_pylist()
     cases = defaultdict(list)
     for index, code in enumerate(namesakes[rows[first]].tolist()):

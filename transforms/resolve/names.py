@@ -63,7 +63,7 @@ class Reading(NamedTuple):
     external_id: str | None = None
 
 
-Reader = Callable[[str], Reading]
+type Reader = Callable[[str], Reading]
 
 
 def readers(schema: Schema) -> list[Reader]:

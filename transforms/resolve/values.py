@@ -60,7 +60,7 @@ def _date(year: str, month: str = "", day: str = "") -> Date | None:
         return None
     try:
         date = datetime.date(int(year), _MONTH_NUMBERS.get(month) or int(month or 1), int(day or 1))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     n_parts = 1 + bool(month) + bool(day)
     parts = [str(date.day), _MONTHS[date.month - 1], str(date.year)]

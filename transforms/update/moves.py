@@ -35,7 +35,7 @@ FATES = pa.schema(
     [("file", pa.string()), ("now", pa.string()), *((name, pa.bool_()) for name in Fate._fields[1:])]
 )
 
-Move = tuple[str, str]
+type Move = tuple[str, str]
 
 
 def trace_files(job: Job, bucket: Bucket) -> None:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from kg_pipeline.transforms.tables import EVIDENCE
 
-Order = Sequence[tuple[str, str]]
+type Order = Sequence[tuple[str, str]]
 """Sort keys that end in a unique one, so that the result does not depend on the order of the rows."""
 
 _SLACK_ROWS = 100_000

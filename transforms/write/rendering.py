@@ -13,7 +13,7 @@ from isal import igzip
 
 from kg_pipeline.transforms.graph import read_part
 
-Pieces = list[str | pa.Array]
+type Pieces = list[str | pa.Array]
 """Text for each row: constants and string columns, side by side."""
 
 read_batches = partial(read_part, batch_rows=2048)

@@ -16,8 +16,8 @@ CLAIMS = "_claims"
 KEPT = "_kept"
 """Marks a node that was the user's before a graph took it up, so that it outlives the graph."""
 
-Properties = dict[str, Any]
-Merge = Callable[[list[Properties]], Properties]
+type Properties = dict[str, Any]
+type Merge = Callable[[list[Properties]], Properties]
 
 
 def is_bookkeeping(key: str) -> bool:

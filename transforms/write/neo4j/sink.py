@@ -87,7 +87,7 @@ class _Load:
         with self.target.session() as session:
             self.target.transact(session, lambda tx: tx.run(statement).consume())
 
-    def apply(self, change: Callable[["Transaction", pa.Table], int], table: pa.Table, *, by: str) -> int:
+    def apply(self, change: Callable[[Transaction, pa.Table], int], table: pa.Table, *, by: str) -> int:
         """Make a change in bounded transactions. In order of id, each of them locks few slices."""
         if not len(table):
             return 0

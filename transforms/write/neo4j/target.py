@@ -8,14 +8,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from kg_pipeline.models.errors import KgError
 
 if TYPE_CHECKING:
     from neo4j import Session
-
-Result = TypeVar("Result")
 
 _URI = re.compile(r"(bolt|neo4j)(\+s|\+ssc)?://([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?/?(\?policy=[\w-]+)?")
 _LONGEST_PAUSE_SECONDS = 4.0
@@ -57,7 +55,7 @@ class Neo4jTarget:
             raise KgError(f"{self.uri} runs Neo4j {version}. Upgrade it to 5.26 or later.")
 
     @contextmanager
-    def session(self, *, read_only: bool = False) -> Iterator["Session"]:
+    def session(self, *, read_only: bool = False) -> Iterator[Session]:
         """Open a session, in which the driver's errors become `KgError`."""
         import neo4j
 
@@ -80,7 +78,7 @@ class Neo4jTarget:
         except (neo4j.exceptions.Neo4jError, neo4j.exceptions.DriverError) as error:
             raise KgError(f"{self.uri}: {self._explain(error)}") from error
 
-    def transact(self, session: "Session", work: Callable[..., Result], *arguments: Any) -> Result:
+    def transact[Result](self, session: Session, work: Callable[..., Result], *arguments: Any) -> Result:
         """Run `work(transaction, *arguments)` until it commits. It must be safe to run again after that.
 
         The driver's own retries give up when the connection is lost during the commit.

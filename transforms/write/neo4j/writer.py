@@ -46,7 +46,7 @@ class Writer(NamedTuple):
     key: str
     turn: int
 
-    def survey(self, tx: "Transaction", start: str, end: str) -> Page:
+    def survey(self, tx: Transaction, start: str, end: str) -> Page:
         """The first entities whose ids lie from `start` to just before `end`."""
         query = f"""
             MATCH (e:Entity) WHERE e.id >= $start AND e.id < $end
@@ -56,7 +56,7 @@ class Writer(NamedTuple):
         ids, node_stamps, edge_stamps = tx.run(query, start=start, end=end).single(strict=True)
         return Page(ids, [stamp for [stamp] in node_stamps], edge_stamps)
 
-    def write_nodes(self, tx: "Transaction", nodes: pa.Table) -> int:
+    def write_nodes(self, tx: Transaction, nodes: pa.Table) -> int:
         found = self._find_nodes(tx, nodes["id"])
         known = pc.is_in(nodes["id"], pa.array(found, pa.string()))
         written = self._revise_nodes(tx, [(found[row["id"]], row) for row in nodes.filter(known).to_pylist()])
@@ -67,7 +67,7 @@ class Writer(NamedTuple):
         written += _create(tx, clause, new.append_column("label", labels(new)))
         return _checked(written, len(nodes), "nodes")
 
-    def release_nodes(self, tx: "Transaction", stale: pa.Table) -> int:
+    def release_nodes(self, tx: Transaction, stale: pa.Table) -> int:
         """Let go of nodes. One goes unless another graph holds it, or the user has added anything to it."""
         found = self._find_nodes(tx, stale["subject_id"]).values()
         stamps = set(stale["stamp"].to_pylist())
@@ -84,7 +84,7 @@ class Writer(NamedTuple):
         ).consume()
         return len(stale)
 
-    def write_edges(self, tx: "Transaction", edges: pa.Table) -> int:
+    def write_edges(self, tx: Transaction, edges: pa.Table) -> int:
         ids = edges["id"].to_pylist()
         found = {
             (edge.properties["id"], *edge.labels): edge
@@ -102,7 +102,7 @@ class Writer(NamedTuple):
             WITH r, i WHERE type(r) = $type[i]"""
         return _checked(written + _create(tx, clause, new), len(edges), "edges")
 
-    def release_edges(self, tx: "Transaction", stale: pa.Table) -> int:
+    def release_edges(self, tx: Transaction, stale: pa.Table) -> int:
         """Let go of edges. One goes unless another graph holds it."""
         found = self._find_edges(tx, stale["subject_id"], self.key, stale["stamp"].to_pylist())
         shared = [(edge, None) for edge in found if len(claims.owners(edge.properties)) > 1]
@@ -111,11 +111,11 @@ class Writer(NamedTuple):
         tx.run("UNWIND $last AS id MATCH ()-[r]->() WHERE elementId(r) = id DELETE r", last=last).consume()
         return len(found)
 
-    def _lock(self, tx: "Transaction", ids: pa.ChunkedArray) -> None:
+    def _lock(self, tx: Transaction, ids: pa.ChunkedArray) -> None:
         slices = pc.unique(pc.utf8_slice_codeunits(ids, 0, SLICE_LENGTH)).to_pylist()
         tx.run(_LOCK, locks=[f"turn {self.turn}", *sorted(slices)]).consume()
 
-    def _find_nodes(self, tx: "Transaction", ids: pa.ChunkedArray) -> dict[str, "_Element"]:
+    def _find_nodes(self, tx: Transaction, ids: pa.ChunkedArray) -> dict[str, _Element]:
         self._lock(tx, ids)
         query = """
             UNWIND $ids AS id MATCH (e:Entity {id: id})
@@ -123,15 +123,15 @@ class Writer(NamedTuple):
         return {node.properties["id"]: node for node in _elements(tx, query, ids=ids.to_pylist())}
 
     def _find_edges(
-        self, tx: "Transaction", subjects: pa.ChunkedArray, name: str, values: list[Any]
-    ) -> list["_Element"]:
+        self, tx: Transaction, subjects: pa.ChunkedArray, name: str, values: list[Any]
+    ) -> list[_Element]:
         self._lock(tx, subjects)
         query = f"""
             UNWIND $subjects AS id MATCH (:Entity {{id: id}})-[r]->() WHERE r.{name} IN $values
             RETURN collect([elementId(r), [type(r)], properties(r)])"""
         return _elements(tx, query, subjects=pc.unique(subjects).to_pylist(), values=values)
 
-    def _revise_nodes(self, tx: "Transaction", pairs: Sequence["_Revision"]) -> int:
+    def _revise_nodes(self, tx: Transaction, pairs: Sequence[_Revision]) -> int:
         revisions = []
         for node, row in pairs:
             changes = claims.revise(
@@ -145,7 +145,7 @@ class Writer(NamedTuple):
             revisions.append([node.element_id, changes, [] if old in (new, ENTITY) else [old], new])
         return _update(tx, "(x)", "REMOVE x:$(change[2]) SET x:$(change[3])", revisions)
 
-    def _revise_edges(self, tx: "Transaction", pairs: Sequence["_Revision"]) -> int:
+    def _revise_edges(self, tx: Transaction, pairs: Sequence[_Revision]) -> int:
         changes = [
             [
                 edge.element_id,
@@ -167,28 +167,28 @@ class _Element(NamedTuple):
     properties: claims.Properties
 
 
-_Revision = tuple[_Element, claims.Properties | None]
+type _Revision = tuple[_Element, claims.Properties | None]
 
 
-def _elements(tx: "Transaction", query: str, **parameters: Any) -> list[_Element]:
+def _elements(tx: Transaction, query: str, **parameters: Any) -> list[_Element]:
     return [_Element(*fields) for fields in tx.run(query, parameters).single(strict=True)[0]]
 
 
-def _create(tx: "Transaction", clause: str, table: pa.Table) -> int:
+def _create(tx: Transaction, clause: str, table: pa.Table) -> int:
     """Run a clause for each row `i`, and count the rows that come through it."""
     # Columns take half the time of a map for each row, on both sides of the wire.
     query = f"UNWIND range(0, size($id) - 1) AS i {clause} RETURN count(*)"
     return _count(tx, query, table.drop_columns("size").to_pydict()) if len(table) else 0
 
 
-def _update(tx: "Transaction", pattern: str, clause: str, changes: list[Any]) -> int:
+def _update(tx: Transaction, pattern: str, clause: str, changes: list[Any]) -> int:
     query = f"""
         UNWIND $changes AS change MATCH {pattern} WHERE elementId(x) = change[0]
         SET x += change[1] {clause} RETURN count(*)"""
     return _count(tx, query, {"changes": changes}) if changes else 0
 
 
-def _count(tx: "Transaction", query: str, parameters: dict[str, Any]) -> int:
+def _count(tx: Transaction, query: str, parameters: dict[str, Any]) -> int:
     return int(tx.run(query, parameters).single(strict=True)[0])
 
 
