@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Neo4j Community with no Docker. Needs Java 17 or 21, and Maven for the first run.
+# Neo4j Community with no Docker. Needs Java 25, and Maven 3.10 for the first run.
 set -euo pipefail
 
 usage() {
@@ -21,21 +21,24 @@ fail() {
 }
 
 pom="$(dirname "${BASH_SOURCE[0]}")/pom.xml"
-version=$(sed -n 's:.*<version>\(5\..*\)</version>.*:\1:p' "$pom")
+version=$(sed -n '/<dependency>/,/<\/dependency>/s:.*<version>\(.*\)</version>.*:\1:p' "$pom")
 jars="${XDG_CACHE_HOME:-$HOME/.cache}/kg-pipeline/neo4j-$version"
 
 fetch() {
-  command -v java >/dev/null || fail "java is not on the PATH. Install Java 17 or 21."
+  command -v java >/dev/null || fail "java is not on the PATH. Install Java 25."
+  local release
+  release=$(java -version 2>&1 | sed -n 's/^[a-z]* version "\([0-9]*\).*/\1/p') || true
+  [ "${release:-0}" -ge 25 ] || fail "The java on the PATH is not Java 25 or later. Install Java 25."
   [ -d "$jars" ] && return
-  command -v mvn >/dev/null || fail "mvn is not on the PATH. Install Maven, which downloads Neo4j once."
+  command -v mvn >/dev/null || fail "mvn is not on the PATH. Install Maven 3.10, which downloads Neo4j once."
   echo "Downloading Neo4j $version from Maven Central into $jars" >&2
   mkdir -p "$(dirname "$jars")"
   local partial
   partial=$(mktemp -d "$jars.XXXXXX")
-  if ! mvn --batch-mode --quiet --file "$pom" dependency:copy-dependencies \
+  if ! mvn --batch-mode --quiet --file "$pom" enforcer:enforce dependency:copy-dependencies \
     -DincludeScope=runtime -DoutputDirectory="$partial" >&2; then
     rm -r "$partial"
-    fail "Maven could not resolve Neo4j $version. Check that it can reach Maven Central."
+    fail "Maven could not resolve Neo4j $version. Check that it is 3.10 or later, and can reach Maven Central."
   fi
   # Another run may have filled the cache meanwhile.
   if [ -d "$jars" ]; then rm -r "$partial"; else mv "$partial" "$jars"; fi
@@ -46,17 +49,23 @@ prepare() {
   mkdir -p "$1/conf"
   home=$(cd "$1" && pwd)
   # Written at each run. Settings of your own go in DIR/conf/extra.conf.
+  # By default the server reports its usage, offers itself to Aura and broadcasts to the local network.
   cat >"$home/conf/neo4j.conf" <<TEXT
 server.default_listen_address=127.0.0.1
 server.bolt.listen_address=127.0.0.1:${NEO4J_PORT:-7687}
 server.bolt.advertised_address=127.0.0.1:${NEO4J_PORT:-7687}
 server.http.enabled=false
 server.memory.pagecache.size=${NEO4J_HEAP:-1g}
+db.query.default_language=CYPHER_25
 dbms.usage_report.enabled=false
+dbms.fleet_manager.enabled=false
+server.fleet_discovery.enabled=false
+client.allow_telemetry=false
 TEXT
   [ ! -f "$home/conf/extra.conf" ] || cat "$home/conf/extra.conf" >>"$home/conf/neo4j.conf"
   export NEO4J_HOME="$home" NEO4J_CONF="$home/conf"
-  java=(java "-Xmx${NEO4J_HEAP:-1g}" -XX:+UseParallelGC -Dfile.encoding=UTF-8 -cp "$jars/*")
+  java=(java "-Xmx${NEO4J_HEAP:-1g}" -XX:+UseParallelGC -cp "$jars/*")
+  java+=(--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow)
   for package in java.nio java.io sun.nio.ch; do
     java+=("--add-opens=java.base/$package=ALL-UNNAMED")
   done
@@ -78,7 +87,7 @@ case "${1:-}:$#" in
   run:2)
     prepare "$2"
     [ -f "$home/data/dbms/auth.ini" ] || set_password
-    exec "${java[@]}" org.neo4j.server.CommunityEntryPoint --home-dir="$home" --config-dir="$home/conf" --console-mode
+    exec "${java[@]}" org.neo4j.server.Neo4jCommunity --home-dir="$home" --config-dir="$home/conf" --console-mode
     ;;
   admin:*)
     [ $# -ge 3 ] || usage

@@ -12,6 +12,12 @@ from kg_pipeline.runners import clusters
 from kg_pipeline.settings import Settings
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
+NEO4J_CALLS_OUT = (
+    "client.allow_telemetry",
+    "dbms.fleet_manager.enabled",
+    "dbms.usage_report.enabled",
+    "server.fleet_discovery.enabled",
+)
 
 
 def checked_settings(arguments):
@@ -79,3 +85,22 @@ def test_compose_publishes_ports_on_loopback_only():
     assert {port.split(":")[0] for service in services.values() for port in service.get("ports", [])} == {
         "127.0.0.1"
     }
+
+
+@pytest.mark.parametrize("name", ["worker/Dockerfile", "dataflow/Dockerfile"])
+def test_images_run_the_release_of_python_that_launches_jobs(name):
+    minors = re.findall(r"^FROM \S*python:?3\.?(\d+)", (DEPLOY / name).read_text(), re.MULTILINE)
+    assert {f"3.{minor}" for minor in minors} == {(DEPLOY.parent / ".python-version").read_text().strip()}
+
+
+def test_neo4j_from_the_script_calls_nobody(neo4j):
+    rows = neo4j.rows("SHOW SETTINGS $names YIELD name, value", names=list(NEO4J_CALLS_OUT))
+    assert {row["name"]: row["value"] for row in rows} == dict.fromkeys(NEO4J_CALLS_OUT, "false")
+
+
+def test_neo4j_from_compose_is_the_same_release_and_calls_nobody():
+    service = yaml.safe_load((DEPLOY / "neo4j/compose.yaml").read_text())["services"]["neo4j"]
+    release = service["image"].removeprefix("neo4j:").removesuffix("-community")
+    assert f"<version>{release}</version>" in (DEPLOY / "neo4j/pom.xml").read_text()
+    for name in NEO4J_CALLS_OUT:
+        assert service["environment"]["NEO4J_" + name.replace("_", "__").replace(".", "_")] == "false"
