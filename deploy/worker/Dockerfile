@@ -29,5 +29,5 @@ RUN --mount=type=bind,target=/source,rw pip install --no-cache-dir /source
 FROM base AS cpu
 ENV OMP_NUM_THREADS=1 RAYON_NUM_THREADS=1
 RUN --mount=type=bind,target=/source,rw \
-    pip install --no-cache-dir --index-url https://download.pytorch.org/whl/cpu torch \
+    pip install --no-cache-dir --index-url https://download.pytorch.org/whl/cpu "torch>=2.16" \
     && pip install --no-cache-dir /source
