@@ -12,7 +12,7 @@ from kg_pipeline.transforms.read.grid import with_sample
 from kg_pipeline.transforms.read.records import Fields, Item, Reason, Refusal
 from kg_pipeline.transforms.read.source import Source
 
-_Entry = tuple[str, Any]
+type _Entry = tuple[str, Any]
 """A position, and the value there or the refusal of it."""
 
 _DECODER = json.JSONDecoder(strict=False)
@@ -137,9 +137,19 @@ def _lines(pieces: Iterable[str]) -> Iterator[_Entry]:
             yield f"line {number}", _parse_line(content, is_ended=line.endswith("\n"))
 
 
+def _shallow(value: Any, n_chars: int) -> Any:
+    """Raise RecursionError past the limit. The decoder's own limit depends on the size of the stack."""
+    level = [value] if n_chars > 2 * limits.MAX_MARKUP_DEPTH else []
+    for _ in range(limits.MAX_MARKUP_DEPTH + 1):
+        if not (nested := [item for item in level if isinstance(item, (dict, list))]):
+            return value
+        level = [item for outer in nested for item in (outer.values() if isinstance(outer, dict) else outer)]
+    raise RecursionError
+
+
 def _parse_line(line: str, *, is_ended: bool) -> Any:
     try:
-        return _DECODER.decode(line)
+        return _shallow(_DECODER.decode(line), len(line))
     except RecursionError:
         return Refusal(Reason.TOO_LARGE, _TOO_DEEP)
     except ValueError as error:
@@ -163,7 +173,8 @@ def _values(pieces: Iterator[str]) -> Iterator[_Entry]:
         assert gap
         start, n_open = gap.end(), n_open + gap[0].count("[") - gap[0].count("]")
         try:
-            value, start = _DECODER.raw_decode(buffer, start)
+            value, end = _DECODER.raw_decode(buffer, start)
+            value, start = _shallow(value, end - start), end
         except RecursionError:
             raise Refusal(Reason.OVER_LIMIT, _TOO_DEEP) from None
         except json.JSONDecodeError as error:

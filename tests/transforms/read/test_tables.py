@@ -153,13 +153,21 @@ def test_broken_line_costs_only_itself(load):
     assert result.is_whole
 
 
+@pytest.mark.parametrize(("depth", "is_read"), [(1000, True), (1001, False), (45_000, False), (10**6, False)])
+def test_json_has_a_limit_of_depth_whatever_the_stack(load, depth, is_read):
+    deep = '{"text": "It rained.", "id":' + '{"a":' * (depth - 1) + "1" + "}" * depth
+    lines = load("a.jsonl", f'{deep}\n{{"text": "It snowed."}}\n')
+    assert (lines.reasons, lines.texts[-1]) == ([] if is_read else ["too_large"], "It snowed.")
+    assert load("a.json", f"[{deep}]").reasons == ([] if is_read else ["over_limit"])
+
+
 def test_every_odd_json_record_has_a_reason(load):
     lines = [
         '{"text": null}',
         "7",
         '{"text": {"a": 1}}',
         '{"id": 1}',
-        '{"a":' * 5000,
+        '{"a":' * 5000 + "1" + "}" * 5000,
         '{"text": ["A.", "B."]}',
     ]
     result = load("a.jsonl", "\n".join(lines))
