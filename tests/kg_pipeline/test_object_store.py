@@ -11,6 +11,7 @@ import kg_pipeline as kg
 from kg_pipeline import lock
 from kg_pipeline.models.config import BUNDLED
 from kg_pipeline.transforms import storage
+from kg_pipeline.transforms.read import documents, expand
 from tests.building import CURIE, DICKENS, EINSTEIN, build_here, content, run_kg, texts, write
 
 
@@ -37,6 +38,18 @@ def s3(tmp_path_factory):
         client.create_bucket(Bucket="corpus")
         yield client
     server.stop()
+
+
+def test_a_url_names_an_object_a_folder_or_a_glob(s3):
+    s3.create_bucket(Bucket="listed")
+    for name in ("in/a.txt", "in/x[1].txt", "in/.hidden", "in/out/report.html", "input.txt"):
+        s3.put_object(Bucket="listed", Key=name, Body="It rained.")
+    root = "s3://listed/in"
+    files = [(f"{root}/a.txt", 10), (f"{root}/x[1].txt", 10)]
+    assert expand([root], output=f"{root}/out") == expand([f"{root}/*.txt"]) == files
+    assert [document.text for document in documents([f"{root}/x[1].txt"])] == ["It rained."]
+    with pytest.raises(kg.KgError, match="No file matches"):
+        expand([f"{root}/*.csv"])
 
 
 def test_a_build_and_an_update_in_a_bucket_equal_a_local_build(s3, tmp_path):

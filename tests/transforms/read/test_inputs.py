@@ -1,4 +1,3 @@
-import io
 import os
 import subprocess
 import sys
@@ -111,29 +110,7 @@ def test_field_need_not_fit_every_table_in_a_folder(save):
     assert (reject.reason, document.text) == ("unknown_field", "It rained.")
 
 
-def test_urls_go_through_beams_filesystems():
-    from apache_beam.io.filesystem import FileMetadata, FileSystem
-
-    names = ("in/a.txt", "in/x[1].txt", "in/.hidden", "in/out/report.html", "input.txt")
-    objects = {f"readable://bucket/{name}": b"It rained." for name in names}
-
-    class Objects(FileSystem):
-        scheme = classmethod(lambda _: "readable")
-        has_dirs = staticmethod(lambda: False)
-        exists = staticmethod(objects.__contains__)
-        metadata = staticmethod(lambda path: FileMetadata(path, len(objects[path])))
-        open = staticmethod(lambda path, *_, **__: io.BytesIO(objects[path]))
-
-        def _list(self, prefix):
-            return (self.metadata(path) for path in objects if path.startswith(prefix))
-
-    Objects.__abstractmethods__ = frozenset()
-    root = "readable://bucket/in"
-    files = [(f"{root}/a.txt", 10), (f"{root}/x[1].txt", 10)]
-    assert expand([root], output=f"{root}/out") == expand([f"{root}/*.txt"]) == files
-    assert [document.text for document in documents([f"{root}/x[1].txt"])] == ["It rained."]
-    with pytest.raises(KgError, match="No file matches"):
-        expand([f"{root}/*.csv"])
+def test_url_of_an_unknown_scheme_is_refused():
     with pytest.raises(KgError, match="cannot be opened"):
         expand(["unknown://bucket/a.txt"])
 
