@@ -5,6 +5,8 @@ the slices of the id space that its subjects fall in, looks up what exists, and 
 
 Labels and types travel as data, since a statement for each type would cost more than the writing. Neo4j
 5.26.3 ignored a change to a bare type parameter, so they come from a list, and each one written is checked.
+
+Look-ups name their index. With statistics from before the load, the planner may scan it all for each row.
 """
 
 from collections.abc import Sequence
@@ -97,7 +99,8 @@ class Writer(NamedTuple):
             written = self._revise_edges(tx, [(found[row["id"], row["type"]], row) for row in rows])
             new = edges.filter(pc.invert(known))
         clause = f"""
-            MATCH (s:Entity {{id: $subject_id[i]}}) MATCH (o:Entity {{id: $object_id[i]}})
+            MATCH (s:Entity {{id: $subject_id[i]}}) USING INDEX SEEK s:Entity(id)
+            MATCH (o:Entity {{id: $object_id[i]}}) USING INDEX SEEK o:Entity(id)
             CREATE (s)-[r:$($type[i]) {self._properties(EDGE_PROPERTIES)}]->(o)
             WITH r, i WHERE type(r) = $type[i]"""
         return _checked(written + _create(tx, clause, new), len(edges), "edges")
@@ -118,7 +121,7 @@ class Writer(NamedTuple):
     def _find_nodes(self, tx: Transaction, ids: pa.ChunkedArray) -> dict[str, _Element]:
         self._lock(tx, ids)
         query = """
-            UNWIND $ids AS id MATCH (e:Entity {id: id})
+            UNWIND $ids AS id MATCH (e:Entity {id: id}) USING INDEX SEEK e:Entity(id)
             RETURN collect([elementId(e), labels(e), properties(e)])"""
         return {node.properties["id"]: node for node in _elements(tx, query, ids=ids.to_pylist())}
 
@@ -127,7 +130,8 @@ class Writer(NamedTuple):
     ) -> list[_Element]:
         self._lock(tx, subjects)
         query = f"""
-            UNWIND $subjects AS id MATCH (:Entity {{id: id}})-[r]->() WHERE r.{name} IN $values
+            UNWIND $subjects AS id MATCH (e:Entity {{id: id}})-[r]->() USING INDEX SEEK e:Entity(id)
+            WHERE r.{name} IN $values
             RETURN collect([elementId(r), [type(r)], properties(r)])"""
         return _elements(tx, query, subjects=pc.unique(subjects).to_pylist(), values=values)
 
