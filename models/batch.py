@@ -120,7 +120,7 @@ class Mentions(NamedTuple):
     """The same mentions on the host, an array for each window."""
 
     @classmethod
-    def of(cls, rows: Sequence[np.ndarray], device: torch.device, *, coarse: bool = False) -> "Mentions":
+    def of(cls, rows: Sequence[np.ndarray], device: torch.device, *, coarse: bool = False) -> Mentions:
         """`coarse` rounds the counts up, for training, where every product is in bfloat16."""
         padded = pad(rows, device, -1, 4 if coarse else 1)
         starts, ends, types, entities = padded.clamp_min(0).unbind(-1)

@@ -75,4 +75,6 @@ class Decoder:
             .numpy(force=True)
         )
         cuts = table[:, 0].searchsorted(np.arange(1, len(logits)))
-        return list(map(Found, np.split(table[:, 1:], cuts), np.split(confidences.round(4), cuts)))
+        return list(
+            map(Found, np.split(table[:, 1:], cuts), np.split(confidences.round(4), cuts), strict=True)
+        )

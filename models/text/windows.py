@@ -31,7 +31,7 @@ class Window(NamedTuple):
         bounds = self.words.bounds
         return int(bounds[self.end] - bounds[self.start] + bounds[self.topic.stop] - bounds[self.topic.start])
 
-    def halves(self) -> list["Window"]:
+    def halves(self) -> list[Window]:
         """About half the window at a time, cut as `cut` does."""
         middle = _best_cut(self.words, self.start, self.end - 1, (self.start + self.end) // 2)
         return [self._replace(end=middle), self._replace(start=middle)]

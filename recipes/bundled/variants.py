@@ -122,4 +122,4 @@ def reworded(examples: Sequence[Example], encoder: str, rng: random.Random) -> I
             chosen, logits.softmax(-1).multinomial(1)[:, 0].tolist(), strict=True
         ):
             changes[row][span] = words[piece].strip()
-        yield from map(edited, batch, changes)
+        yield from map(edited, batch, changes, strict=True)
