@@ -1,22 +1,24 @@
 #!/usr/bin/env bash
-# Train the bundled model into WORK/model, on a GPU. Run it from the repository's root:
+# Train the bundled model into WORK/model. Run it from the repository's root:
 #   ./run recipes/bundled/train.sh LABELLED WORK
 # LABELLED holds docred/{train_annotated,dev_of_redocred_dev}.json.gz, redocred/dev.json.gz, fewrel/ and
 # knowledgenet/human_readable.zip. Run it again to resume.
-#
-# RECIPE=base makes a base-size model from the same labels, in WORK/base.
 set -euo pipefail
 labelled=${1:?give the folder of labelled data} work=${2:?give a folder to work in}
-data=$work/data teacher=$work/teacher
+data=$work/data
+
+stage() {
+  [ -f "$work/$1/config.json" ] ||
+    kg train "${@:2}" --dev "$data/validation.jsonl" --recipe "recipes/bundled/stages/$1.toml" -o "$work/$1"
+}
 
 [ -f "$data/stories.jsonl" ] || python -m recipes.bundled.prepare "$labelled" "$data"
-[ -f "$teacher/config.json" ] ||
-  kg train "$data"/{docred,redocred,crops,sentences,stories,written}.jsonl \
-    --dev "$data/validation.jsonl" --recipe recipes/bundled/teacher.toml -o "$teacher"
+common=("$data"/{redocred,sentences,stories}.jsonl)
+stage first "${common[@]}" "$data"/{docred,crops}.jsonl
 
-[ -f "$data/medleys.jsonl" ] || python -m recipes.bundled.partial "$labelled" "$teacher" "$data"
-[ -f "$data/variants/10.jsonl" ] || python -m recipes.bundled.distil "$teacher" "$data" {0..10}
+[ -f "$data/medleys.jsonl" ] || python -m recipes.bundled.partial "$labelled" "$work/first" "$data"
+stage sentences "${common[@]}" "$data"/{docred,crops,fewrel,knowledgenet,medleys}.jsonl --from "$work/first"
+stage documents "${common[@]}" "$data"/{docred,crops,written}.jsonl --from "$work/sentences"
 
-kg train "$data"/{completed,redocred,excerpts,written,sentences,stories,fewrel,knowledgenet,medleys}.jsonl \
-  "$data/variants" --dev "$data/validation.jsonl" \
-  --recipe "recipes/bundled/${RECIPE:-final}.toml" -o "$work/${RECIPE:-model}"
+[ -f "$data/excerpts.jsonl" ] || python -m recipes.bundled.distil "$work/documents" "$data" 0
+stage model "${common[@]}" "$data"/{completed,written}.jsonl --from "$work/documents"
